@@ -44,6 +44,8 @@ def trials() -> Iterator[tuple[str, Any, Any, Any]]:
     digits, digit = datasets.load_digits(return_X_y=True)
     yield "Threes, with held-out images", digits[:400], digit[:400] == 3, digits[400:800]
     yield "Ten digits, with held-out images", digits[:400], digit[:400], digits[400:800]
+    wide = np.random.default_rng(3).normal(size=(600, 300))
+    yield "As many columns as rows, held out", wide[:300], wide[:300, :20].sum(1) > 0, wide[300:]
 
 
 def sampled_probabilities(X: Any, y: Any, new: Any, moves: int = 200, chains: int = 64) -> Any:

@@ -47,16 +47,20 @@ def argmax_rows(x: Array) -> NDArray[np.intp]:
     return x.shape[1] - ((x == x.max(axis=1, keepdims=True)) * countdown).max(axis=1)
 
 
+def design(X: Any, origin: Array, intercept: bool = True) -> Array:
+    """Return [1 | X − origin]."""
+    block = np.ones((X.shape[0], intercept + X.shape[1]))
+    np.subtract(dense(X), origin, out=block[:, int(intercept) :])
+    return block
+
+
 def design_blocks(
     X: Any, origin: Array, intercept: bool = True, width: int = 0
 ) -> Iterator[tuple[slice, Array]]:
-    """Yield slices of rows with their [1 | X − origin], sized for `width` more numbers a row."""
+    """Yield slices of rows with their `design`, sized for `width` more numbers a row."""
     n, d = X.shape
     for rows in row_blocks(n, 4 * d + width, at_least=16 if width else min(8 * d, 1024)):
-        x = dense(take_rows(X, rows))
-        block = np.ones((len(x), intercept + d))
-        np.subtract(x, origin, out=block[:, int(intercept) :])
-        yield rows, block
+        yield rows, design(take_rows(X, rows), origin, intercept)
 
 
 def extremes(X: Array) -> tuple[Array, Array]:

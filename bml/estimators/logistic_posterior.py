@@ -6,7 +6,7 @@ weights W, and a row z of the design gives the classes the scores ``contrasts @ 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,9 @@ from scipy.special import log_softmax
 from bml._blocks import row_blocks
 from bml._checks import Array
 from bml._linalg import log_determinant, whiten
-from bml.estimators._speed import design_blocks
+from bml.estimators._speed import design, take_rows
+
+NARROW = 0.1  # a score with less variance than this sees its log likelihood as almost quadratic
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,29 @@ class Normal:
     def cov(self) -> Array:
         return np.tensordot(self.factor, self.factor, axes=(2, 2))
 
+    @cached_property
+    def summed_cov(self) -> Array:
+        """The covariances of the m rows of W, added up."""
+        return np.einsum("jajb->ab", self.cov)
+
+    def moved(self, precision: Array, gradient: Array) -> "Normal":
+        """Return the normal with this precision whose log has this gradient at the present mean."""
+        step = linalg.cho_solve(linalg.cho_factor(precision), gradient.ravel())
+        return Normal(self.mean + step.reshape(self.mean.shape), precision)
+
+    def marginals(self, z: Array) -> tuple[Array, Array]:
+        """Each row's W z is ``centre + spread @ noise``. Return the centres and the spreads."""
+        cov = np.einsum("njkb,nb->njk", np.tensordot(z, self.cov, axes=(1, 1)), z)
+        cov += 1e-13 * np.trace(cov, axis1=1, axis2=2)[:, None, None] * np.eye(len(self.mean))
+        return (z @ self.mean.T)[:, :, None], np.linalg.cholesky(cov)
+
     def scores(self, z: Array, points: int) -> Iterator[tuple[Any, Array]]:
         """Yield some rows, with evenly spread values of their W z, ``(rows, m, points)``."""
-        centres, m = (z @ self.mean.T)[:, :, None], len(self.mean)
         if self.precision is None:
-            yield slice(None), centres
+            yield slice(None), (z @ self.mean.T)[:, :, None]
             return
-        cov = np.einsum("njkb,nb->njk", np.tensordot(z, self.cov, axes=(1, 1)), z)
-        variance = np.trace(cov, axis1=1, axis2=2)
-        spread = np.linalg.cholesky(cov + 1e-13 * variance[:, None, None] * np.eye(m))
-        narrow = variance < 0.1 * m  # over so short a range, a few points are enough
+        (centres, spread), m = self.marginals(z), len(self.mean)
+        narrow = np.sum(spread**2, axis=(1, 2)) < NARROW * m
         for chosen, count in [(narrow, min(8 << (m // 2).bit_length(), points)), (~narrow, points)]:
             for block in row_blocks(chosen.sum(), 4 * m * count, at_least=1):
                 rows = np.flatnonzero(chosen)[block]
@@ -66,36 +81,55 @@ class Model:
     units: Array
     contrasts: Array  # (classes, m)
 
-    def blocks(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Yield the design, the labels as rows of 0 and 1, and the counts."""
-        for rows, x in design_blocks(self.X, self.origin, width=self.contrasts.size):
-            seen = self.labels[rows, None] == np.arange(len(self.contrasts))
-            yield x / self.units, seen, self.counts[rows]
+    def blocks(self) -> Iterator[slice]:
+        d = len(self.origin)
+        return row_blocks(len(self.labels), 4 * d + self.contrasts.size, at_least=16)
+
+    def read(self, rows: Any) -> tuple[Array, Any, Array]:
+        """Return some rows' design, their labels as rows of 0 and 1, and their counts."""
+        seen = self.labels[rows, None] == np.arange(len(self.contrasts))
+        return design(take_rows(self.X, rows), self.origin) / self.units, seen, self.counts[rows]
+
+    @property
+    def points(self) -> int:
+        return 256 if len(self.contrasts) == 2 else 512
+
+    def derivatives(self, scores: Array, seen: Array) -> tuple[Array, Array, Array]:
+        """Average each row's log p(y | s), its slope and its bend over the row's scores s."""
+        C = self.contrasts
+        log_p = log_softmax(C @ scores, axis=1)
+        p = np.exp(log_p)
+        mean = p.mean(axis=2)
+        bend = mean[:, :, None] * np.eye(len(C)) - p @ p.mT / p.shape[2]  # diag(p) − p pᵀ
+        return log_p[seen].mean(axis=1), (seen - mean) @ C, C.T @ bend @ C
 
     def expected(self, belief: Normal) -> tuple[float, Array, Array]:
         """Average log p(y | W), its gradient and its curvature over `belief`.
 
         The log prior, −|w|²/2, is added at the belief's mean.
         """
-        C, w, (m, width) = self.contrasts, belief.mean, belief.mean.shape
-        value, gradient = -float(np.sum(w**2)) / 2, -w
-        curvature = np.eye(w.size).reshape(m, width, m, width)
-        for z, seen, counts in self.blocks():
+        w, m = belief.mean, len(belief.mean)
+        value, gradient, curvature = -float(np.sum(w**2)) / 2, -w, np.eye(w.size)
+        for z, seen, counts in map(self.read, self.blocks()):
             fit, slope, bend = np.empty(len(z)), np.empty((len(z), m)), np.empty((len(z), m, m))
-            for rows, scores in belief.scores(z, points=256 if m == 1 else 512):
-                log_p = log_softmax(C @ scores, axis=1)
-                p = np.exp(log_p)
-                fit[rows], mean = log_p[seen[rows]].mean(axis=1), p.mean(axis=2)
-                slope[rows] = (seen[rows] - mean) @ C  # y − p
-                own = mean[:, :, None] * np.eye(len(C))
-                bend[rows] = C.T @ (own - p @ p.mT / p.shape[2]) @ C  # diag(p) − p pᵀ
+            for rows, scores in belief.scores(z, self.points):
+                fit[rows], slope[rows], bend[rows] = self.derivatives(scores, seen[rows])
             value += float(counts @ fit)
             gradient = gradient + (counts * slope.T) @ z
-            for j in range(m):  # Σ bend ⊗ z zᵀ is symmetric, so fill in only its upper half
-                right = (counts[:, None] * bend[:, j, j:])[:, :, None] * z[:, None]
-                curvature[j, :, j:] += np.tensordot(z, right, axes=(0, 0))
-        upper = np.triu(curvature.reshape(w.size, w.size))
-        return value, gradient.ravel(), upper + np.triu(upper, 1).T
+            add_curvature(curvature, z, counts[:, None, None] * bend)
+        return value, gradient.ravel(), mirrored(curvature)
+
+
+def add_curvature(total: Array, z: Array, bend: Array) -> Array:
+    """Add Σ bend ⊗ z zᵀ to `total`. It is symmetric, so fill in only the upper half."""
+    parts = total.reshape(bend.shape[1], z.shape[1], bend.shape[1], z.shape[1])
+    for j, part in enumerate(parts):
+        part[:, j:] += np.tensordot(z, bend[:, j, j:, None] * z[:, None], axes=(0, 0))
+    return total
+
+
+def mirrored(upper: Array) -> Array:
+    return np.triu(upper) + np.triu(upper, 1).T
 
 
 def laplace(model: Model) -> tuple[Normal, float]:
@@ -135,9 +169,7 @@ def variational(model: Model, normal: Normal) -> tuple[Normal, float]:
 
     (bound, gradient, curvature), rate = assess(normal), 1.0
     for _ in range(1000):
-        precision = (1 - rate) * normal.precision + rate * curvature
-        step = linalg.cho_solve(linalg.cho_factor(precision), rate * gradient)
-        trial = Normal(normal.mean + step.reshape(normal.mean.shape), precision)
+        trial = normal.moved((1 - rate) * normal.precision + rate * curvature, rate * gradient)
         gain = (assessment := assess(trial))[0] - bound
         if gain > 0:
             normal, (bound, gradient, curvature) = trial, assessment
@@ -147,7 +179,7 @@ def variational(model: Model, normal: Normal) -> tuple[Normal, float]:
     raise np.linalg.LinAlgError
 
 
-@cache
+@lru_cache(maxsize=4)
 def normal_points(count: int, dimensions: int) -> Array:
     """Return evenly spread columns that have exactly a standard normal's mean and covariance."""
     count = max(count, 2 << dimensions.bit_length())

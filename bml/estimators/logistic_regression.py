@@ -16,6 +16,7 @@ from bml.estimators._base import Classifier, Fit, coefficient_table, column_unit
 from bml.estimators._speed import design_blocks, more_levels
 from bml.estimators._tables import read_labels
 from bml.estimators.logistic_posterior import Model, Normal, laplace, variational
+from bml.estimators.logistic_skew import Skewed
 
 MAX_WEIGHTS = 3000
 MAX_CLASSES = 100
@@ -44,10 +45,10 @@ class BayesianLogisticRegression(Classifier):
         than sevenfold. Data soon overrule it, yet it keeps the weights finite when the classes
         are separable.
     inference : {"bayes", "laplace"}
-        "bayes" fits a normal to the posterior by variational inference. "laplace" takes the normal
-        with the posterior's mode and its curvature there. That is quicker, but its probabilities
-        are timid when the classes are nearly separable. With dozens of features and separable
-        classes, "bayes" can be too sure of a new row: by up to 0.15, on images of ten digits.
+        "bayes" fits a normal to the posterior by variational inference. Where classes are nearly
+        separable the posterior is skewed, so it refines the normal by expectation propagation, and
+        predictions allow for the skew. "laplace" takes the normal with the posterior's mode and
+        its curvature there. That is quicker, but timid when the classes are nearly separable.
 
     Attributes
     ----------
@@ -93,15 +94,17 @@ class BayesianLogisticRegression(Classifier):
         model = Model(X, classes.searchsorted(y), counts, columns.mean, units, contrasts)
 
         try:
-            normal, log_evidence = laplace(model)
+            (normal, log_evidence), skewed = laplace(model), None
             if self.inference == "bayes":
                 normal, log_evidence = variational(model, normal)
+                if skewed := Skewed.of(model, normal, used):
+                    normal = skewed.normal
         except np.linalg.LinAlgError:
             raise ValueError(
                 "the posterior is too flat to fit: use a smaller prior_scale"
             ) from None
         self._fit = LogisticFit(
-            table.names, classes, log_evidence, model.origin, units, used, contrasts, normal
+            table.names, classes, log_evidence, model.origin, units, used, contrasts, normal, skewed
         )
         return self
 
@@ -125,9 +128,14 @@ class BayesianLogisticRegression(Classifier):
         K = len(fit.classes_)
         result = np.empty((X.shape[0], K))
         for block, x in design_blocks(X, fit.origin, width=K * K * len(fit.units) // 8 + 1):
-            for rows, scores in fit.normal.scores(x / fit.units, points=256 if K == 2 else 2048):
+            z, unsure = x / fit.units, np.full(len(x), False)
+            for rows, scores in fit.normal.scores(z, points=256 if K == 2 else 2048):
                 log_p = log_softmax(fit.contrasts @ scores, axis=1)
                 result[block][rows] = logsumexp(log_p, axis=2) - np.log(log_p.shape[2])
+                if fit.skewed:  # it matters only where the points disagree
+                    unsure[rows] = np.exp(log_p).std(axis=2).max(axis=1) > 0.03
+            if unsure.any():
+                result[block][unsure] = np.log(fit.skewed.probabilities(z[unsure]).clip(1e-300))
         return result
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -178,6 +186,7 @@ class LogisticFit(Fit):
     used: Any  # which terms are not constant columns
     contrasts: Array
     normal: Normal
+    skewed: Skewed | None
 
     @property
     def to_data_units(self) -> Array:

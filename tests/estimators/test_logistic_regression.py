@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from scipy.special import expit, log_softmax, logsumexp, softmax
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -77,7 +80,7 @@ def test_evidence_and_spread_match_importance_sampling(classes, inference):
 @pytest.mark.parametrize("classes", [2, 3, 10])
 def test_probabilities_match_monte_carlo_near_the_data_and_far_from_them(classes):
     X, y = data(classes, n=30)
-    model, new = fit(X, y), np.r_[X[:5], 10 * X[:5] - 45]
+    model, new = fit(X, y, inference="laplace"), np.r_[X[:5], 10 * X[:5] - 45]
     expected = softmax(scores(model.posterior_.rvs(50_000, 0), new), axis=1).mean(axis=0).T
     assert_allclose(model.predict_proba(new), expected, atol=0.012)
     assert_array_equal(model.predict_proba(new), model.predict_proba(new))
@@ -150,6 +153,56 @@ def test_probabilities_match_hamiltonian_monte_carlo(case):
     errors = np.abs(fit(X, y).predict_proba(X) - exact).max(axis=1)
     assert errors.max() < 0.05
     assert errors.mean() < 0.01
+
+
+def test_held_out_images_match_hamiltonian_monte_carlo():
+    # The variational normal alone is off by 0.07 on a new row, and the refined one by 0.03 on a
+    # fitted row.
+    X, digit = load_digits(return_X_y=True)
+    X, y, new = X[:400], digit[:400] == 3, X[:800]
+    errors = np.abs(fit(X, y).predict_proba(new) - sampled_probabilities(X, y, new))[:, 1]
+    assert errors[:400].max() < 0.015
+    assert errors[400:].max() < 0.04
+
+
+@pytest.mark.parametrize(("scale", "count"), [(3, 1), (30, 1), (3, 1000), (3, 0.5)])
+def test_rows_with_a_column_each_match_quadrature(scale, count):
+    # Opposite rows along each axis make the weights independent, given the intercept.
+    X, y = np.r_[np.eye(6), -np.eye(6)], np.arange(12) < 6
+    model, sd = fit(X, y, np.full(12, count), prior_scale=scale), scale / X.std()
+    b, w = np.linspace(-50, 50, 501)[:, None], np.linspace(-2 * sd, 6 * sd, 2001)
+    joint = (expit(w + b) * expit(w - b)) ** count * stats.norm.pdf(w, 0, sd)
+    joint *= (joint.sum(axis=1, keepdims=True) / joint.sum()) ** 5 * stats.norm.pdf(b, 0, 10)
+    joint /= joint.sum()
+    new = np.outer([1, 0.5], np.eye(6)[0])
+    exact = [np.sum(joint * expit(b + x * w)) for x in new[:, 0]]
+    assert_allclose(model.predict_proba(new)[:, 1], exact, atol=0.01)
+    row, mean = model.table().loc["x0"], np.sum(joint * w)
+    assert row["mean"] == pytest.approx(mean, rel=0.05)
+    # Twin walls are counted twice, which leaves the steepest of these normals 14% narrow.
+    assert row["sd"] == pytest.approx(np.sqrt(np.sum(joint * (w - mean) ** 2)), rel=0.15)
+
+
+def test_a_skewed_fit_predicts_a_row_alike_alone_repeated_and_unpickled():
+    X, y = cases()["More columns than rows"]
+    counts, new = 1 + np.arange(40) % 3, np.r_[X, X[::-1] + X]
+    model = fit(X, y, counts)
+    expected = model.predict_proba(new)
+    assert_allclose(model.predict_proba(new[[50]]), expected[[50]])
+    repeated = fit(sparse.csr_array(X.repeat(counts, axis=0)), y.repeat(counts))
+    assert_allclose(repeated.predict_proba(new), expected)
+    assert len(stored := pickle.dumps(model)) < 500_000  # the points alone take 8 MB
+    assert_allclose(pickle.loads(stored).predict_proba(new), expected)
+    assert np.isfinite(model.predict_log_proba(1e9 * new)).all()
+
+
+@pytest.mark.parametrize("scale", [10, 100, 10_000])
+@pytest.mark.parametrize("seed", range(4))
+def test_separable_rows_are_fitted_however_steep_their_walls(scale, seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(20, 20)), np.arange(20) % (2 + seed % 2)
+    chances = fit(X, y, rng.integers(1, 50, 20), prior_scale=scale).predict_proba(X)
+    assert chances[range(20), y].min() > 0.9
 
 
 def test_a_rare_flag_with_no_event_matches_quadrature():
