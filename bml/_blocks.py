@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,19 +48,30 @@ def weighted_blocks(
         yield floats(name, x[rows]), np.ascontiguousarray(w[rows])
 
 
-def centred_sums(X: Array, products: bool) -> tuple[Array, Array]:
-    """Return the mean of X, and with Z = X − mean, ZᵀZ if `products` or else its diagonal."""
-    n, d = X.shape
-    step = buffer_rows(n, d, at_least=8 * d if products else 8)
-    origin, offsets, ones = np.tile(X[0], (step, 1)), np.empty((step, d)), np.ones(step)
-    total, squares = np.zeros(d), np.zeros((d, d) if products else d)
+def pieces(X: Array, at_least: int, rows: Any = None) -> Iterator[Array]:
+    """Cut X, or else ``X[rows]``, into pieces that stay in cache."""
+    n = len(X if rows is None else rows)
+    step = buffer_rows(n, X.shape[1], at_least)
     for start in range(0, n, step):
-        k = min(step, n - start)
-        z = np.subtract(X[start : start + k], origin[:k], out=offsets[:k])
+        yield X[start : start + step] if rows is None else X.take(rows[start : start + step], 0)
+
+
+def centred_sums(parts: Iterator[Array], products: bool) -> tuple[int, Array, Array]:
+    """Return the length and mean of X, and with Z = X − mean, ZᵀZ or else its diagonal.
+
+    X comes as its `pieces`.
+    """
+    step, d = (first := next(parts)).shape
+    middle = np.sort(first[:3], axis=0)[min(step, 3) // 2]  # an outlier would cost digits
+    origin, offsets, ones = np.tile(middle, (step, 1)), np.empty((step, d)), np.ones(step)
+    n, total, squares = 0, np.zeros(d), np.zeros((d, d) if products else d)
+    for x in chain([first], parts):
+        n += (k := len(x))
+        z = np.subtract(x, origin[:k], out=offsets[:k])
         total += ones[:k] @ z
         squares += z.T @ z if products else ones[:k] @ np.square(z, out=z)
     excess = np.outer(total, total) if products else total**2
-    return X[0] + total / n, squares - excess / n
+    return n, middle + total / n, squares - excess / n
 
 
 def subtract_row(x: Array, row: Array) -> Array:

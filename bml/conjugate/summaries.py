@@ -1,13 +1,14 @@
 """Sufficient statistics. Adding two summaries gives the summary of both batches."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bml._blocks import add_rows, centred_sums, subtract_row, weighted_blocks
+from bml._blocks import add_rows, centred_sums, pieces, subtract_row, weighted_blocks
 from bml._checks import Array, Real, finite, non_negative, require
 from bml._labels import Labelled, line_up, line_up_cases, square_in_order
 
@@ -111,23 +112,23 @@ class Moments(Summary):
         labels, (data, weights) = line_up_cases(None, data=data, weights=weights)
         vectors = issubclass(cls, VectorMoments)
         shape = (shape or np.shape(data)[-1:]) if vectors else shape
-        zero = np.zeros(shape)
-        total = cls._unchecked(0.0 if vectors else zero, zero, cls._square(zero))
+        zero, total = np.zeros(shape), None
         for x, w in weighted_blocks(data, weights, shape, vectors):
-            n = w.sum() if vectors else w.sum(axis=0)
-            if weights is None and x.ndim == 2 and x.size:
-                mean, scatter = centred_sums(x, products=vectors)  # the same, but quicker
+            if weights is None and x.ndim == 2 and x.size:  # the same as below, but quicker
+                part = moments_of_pieces(cls, pieces(x, 8 * x.shape[1] if vectors else 8))
             else:  # measured from the heaviest case, every number is small and nothing cancels
+                n = w.sum() if vectors else w.sum(axis=0) + zero
                 origin = np.take_along_axis(x, w.argmax(axis=0, keepdims=True), axis=0)[0]
                 offsets = subtract_row(x, origin)
                 weighted = offsets if weights is None else w * offsets
                 shift = _ratio(add_rows(weighted), n)
-                mean = origin + shift
                 scatter = cls._sum_of_products(weighted, offsets) - n * cls._square(shift)
-            total = total.merge(cls._unchecked(n, mean, scatter))
+                part = cls._unchecked(n, origin + shift, scatter)
+            total = total.merge(part) if total else part
             if not np.isfinite(total.scatter).all():  # any NaN ends up here, so look only now
                 size = np.abs(finite("data", x)).max()
                 raise ValueError(f"data holds a value of size {size:g}, too large to square")
+        total = total or cls._unchecked(0.0 if vectors else zero, zero, cls._square(zero))
         return total._labelled(labels)
 
     def merge(self, other: Self) -> Self:
@@ -178,6 +179,12 @@ class VectorMoments(Moments):
     def _sum_of_products(a: Array, b: Array) -> Real:
         products = a.T @ b
         return (products + products.T) / 2  # symmetric already, but for rounding
+
+
+def moments_of_pieces(kind: type[Moments], parts: Iterator[Array]) -> Any:
+    """Return ``kind.of(X)`` from the `pieces` of a matrix X, without checking its values."""
+    n, mean, scatter = centred_sums(parts, vectors := issubclass(kind, VectorMoments))
+    return kind._unchecked(float(n) if vectors else np.full(len(mean), n), mean, scatter)
 
 
 def weighted_mean(x: Real, x_weight: Real, y: Real, y_weight: Real) -> Real:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import blas
 from scipy.special import betaln
 
-from bml._blocks import buffer_rows, row_blocks
+from bml._blocks import buffer_rows, pieces, row_blocks
 from bml._checks import Array, require
+from bml.conjugate.summaries import VectorMoments, moments_of_pieces
 
 
 def dense(x: Any) -> Array:
@@ -35,10 +35,11 @@ def take_rows(X: Any, rows: Any) -> Any:
 
 def rows_by_class(y: NDArray[Any]) -> dict[Any, NDArray[np.intp]]:
     """Return ``{label: np.flatnonzero(y == label) for label in np.unique(y)}``."""
-    labels, counts = np.unique_counts(y)  # this sorts, which is quicker than unique's hashing
-    small = y.dtype.kind in "iu" and np.all((labels >= 0) & (labels < 256))
-    index = (y if small else np.searchsorted(labels, y)).astype(np.min_scalar_type(len(labels)))
-    return dict(zip(labels, np.split(index.argsort(kind="stable"), counts.cumsum()), strict=False))
+    small = y.dtype.kind in "iu" and y.min(initial=0) >= 0 and y.max(initial=0) < 256
+    labels = np.arange(256) if small else np.unique_counts(y).values  # quicker than unique's hash
+    index = (y if small else np.searchsorted(labels, y)).astype(np.min_scalar_type(len(labels) - 1))
+    order, ends = index.argsort(kind="stable"), np.bincount(index).cumsum()
+    return {c: rows for c, rows in zip(labels, np.split(order, ends), strict=False) if len(rows)}
 
 
 def argmax_rows(x: Array) -> NDArray[np.intp]:
@@ -63,14 +64,34 @@ def design_blocks(
         yield rows, design(take_rows(X, rows), origin, intercept)
 
 
-def extremes(X: Array) -> tuple[Array, Array]:
-    """Return ``X.min(axis=0), X.max(axis=0)``, or ∞ and −∞ if there are no rows."""
-    # NumPy is slow on short rows, so first lay 16 of them end to end.
-    cut, d = len(X) // 16 * 16, X.shape[1]
-    long = X[:cut].reshape(-1, 16 * d)
-    low = np.vstack([long.min(axis=0, initial=np.inf).reshape(16, d), X[cut:]])
-    high = np.vstack([long.max(axis=0, initial=-np.inf).reshape(16, d), X[cut:]])
-    return low.min(axis=0), high.max(axis=0)
+def outer_rows(X: Array) -> Array:
+    """Return a few rows whose columns have the same least and greatest values as those of X."""
+    if (cut := len(X) // 40 * 40) < 160:
+        return X
+    long = X[:cut].reshape(cut // 40, -1)  # NumPy is slow on short rows, so lay 40 end to end
+    return np.vstack([long.min(axis=0).reshape(40, -1), long.max(axis=0).reshape(40, -1), X[cut:]])
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def gather(X: Any, rows: Any, kind: Any, look: Callable[[Array], Any]) -> tuple[Any, list[Any]]:
+    """Return ``kind.of(X[rows])``, and a list of what `look` sees in each piece of those rows.
+
+    A piece is read only while it is in cache. The moments are None if they are not finite.
+    """
+    seen = []
+
+    def watched(x: Array) -> Array:
+        seen.append(look(x))
+        return x
+
+    parts = pieces(X, 24 * X.shape[1] if kind is VectorMoments else 8, rows)
+    moments = moments_of_pieces(kind, map(watched, parts))
+    return moments if np.isfinite(moments.scatter).all() else None, seen
+
+
+def count_zeros(x: Array) -> Array:
+    """Return ``np.sum(x == 0, axis=0)``."""
+    return zero.sum(axis=0) if (zero := x == 0).any() else np.zeros(x.shape[1])
 
 
 def more_levels(known: Array, read: Callable[[slice], Any], n: int) -> Array:
@@ -137,16 +158,23 @@ def log_independent(x: Array, centre: Array, scale: Array, df: Array | None) -> 
 
 def squared_distances(X: Array, centres: Array, whiteners: Array) -> Array:
     """Return |W (x − centre)|², ``(n, classes)``, for each class's lower triangle W."""
-    X, (n, d) = np.ascontiguousarray(X), X.shape
-    step = buffer_rows(n, d, at_least=8 * d)
-    result, copies, gaps = np.empty((len(centres), n)), np.empty((step, d)), np.empty((step, d))
-    for centre, W, out in zip(centres, whiteners, result, strict=True):
-        copies[:] = centre  # broadcasting is slow on short rows
-        for start in range(0, n, step):
-            k = min(step, n - start)
-            z = np.subtract(X[start : start + k], copies[:k], out=gaps[:k])
-            white = blas.dtrmm(1, W.T, z.T, trans_a=1, overwrite_b=1).T
-            np.vecdot(white, white, out=out[start : start + k])
+    (K, d), middle = centres.shape, centres.mean(axis=0)
+    shifts = whiteners @ (middle - centres)[:, :, None]
+    if K > 1 and (np.abs(whiteners) @ np.abs(middle - centres)[:, :, None]).max() > 1e4:
+        # One middle would cost too many digits, so give each class its own.
+        return np.hstack([squared_distances(X, centres[[k]], whiteners[[k]]) for k in range(K)])
+    # One product serves every class. Taking W in bands of rows skips most of its zeros.
+    maps, height = np.concatenate([shifts, whiteners], axis=2).swapaxes(0, 1), max(d // 8, 17)
+    bands = [maps[j : j + height, :, : j + height + 1] for j in range(0, d, height)]
+    bands = [band.reshape(-1, band.shape[2]) for band in bands]
+    result, step = np.zeros((K, len(X))), buffer_rows(len(X), max(K * min(height, d), d), 256)
+    for start in range(0, len(X), step):
+        x = X[start : start + step].T
+        z = np.ones((1 + d, x.shape[1]))
+        np.subtract(x, middle[:, None], out=z[1:])
+        for band in bands:
+            white = (band @ z[: band.shape[1]]).reshape(-1, K, z.shape[1])
+            result[:, start : start + step] += np.einsum("jkn,jkn->kn", white, white)
     return result.T
 
 

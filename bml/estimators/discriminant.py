@@ -14,7 +14,7 @@ from bml.conjugate import NormalInverseWishart
 from bml.conjugate.summaries import VectorMoments
 from bml.distributions.normal import MultivariateNormal
 from bml.estimators._base import varies
-from bml.estimators._speed import dense, squared_distances
+from bml.estimators._speed import dense, gather, outer_rows, squared_distances
 from bml.estimators._tables import Table
 from bml.estimators.discriminant_prior import ClassSummary, blur_flags, column_ranges, tuned_prior
 from bml.estimators.generative import (
@@ -100,7 +100,12 @@ class Normals(Likelihood):
     shared: bool
 
     def summarize(self, table: Table, weights: Array) -> ClassSummary:
-        return ClassSummary.of(table, weights)
+        X = dense(table.complete())
+        return ClassSummary.of(VectorMoments.of(X, None if np.all(weights == 1) else weights), X)
+
+    def summarize_plain(self, X: Array, rows: Any) -> ClassSummary | None:
+        moments, ends = gather(X, rows, VectorMoments, outer_rows)
+        return moments and ClassSummary.of(moments, np.vstack(ends))
 
     def estimate(self, summaries: list[ClassSummary], classes: Classes) -> "Ellipses":
         moments, ranges = [each.moments for each in summaries], column_ranges(summaries)
@@ -187,7 +192,7 @@ def _posteriors(
 ) -> list[NormalInverseWishart]:
     """Update classes that share Σ: each learns its own μ, and every one of them teaches Σ."""
     if len(group) == 1:
-        return [prior.update(group[0])]
+        return [prior.absorb(group[0]) if group[0].n else prior]
     df, scale, beliefs = prior.df, prior.scale, []
     for moments in group:
         beliefs.append(NormalInverseWishart(prior.mean, prior.kappa, df, scale).update(moments))

@@ -1,19 +1,18 @@
 """The prior of discriminant analysis: set in the data's own units, and tuned by the evidence."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from scipy import optimize
-from scipy.special import loggamma
+from scipy.special import digamma, gammaln
 
-from bml._checks import Array, Real
+from bml._checks import Array
 from bml._frozen import Frozen
 from bml.conjugate import NormalInverseWishart
 from bml.conjugate.summaries import VectorMoments
 from bml.estimators._base import FEWEST_ROWS, varies
-from bml.estimators._speed import dense, extremes
-from bml.estimators._tables import Table
+from bml.estimators._speed import outer_rows
 
 
 class ClassSummary(Frozen):
@@ -24,16 +23,14 @@ class ClassSummary(Frozen):
     high: Array
 
     @classmethod
-    def of(cls, table: Table, weights: Array) -> Self:
-        low, high = extremes(X := dense(table.numbers()))
-        if not (size := np.max([-low, high])) < 1e140:
-            table.complete()
-            raise ValueError(f"X holds a value of size {size:g}, too large to square and add up")
-        return cls(VectorMoments.of(X, None if np.all(weights == 1) else weights), low, high)
+    def of(cls, moments: VectorMoments, X: Array) -> Self:
+        """Take the extremes from X, which may be just the `outer_rows`."""
+        X = outer_rows(X)
+        return cls(moments, X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf))
 
     def __add__(self, other: Self) -> Self:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return type(self)(self.moments + other.moments, low, high)
+        return type(self)(self.moments.merge(other.moments), low, high)
 
 
 def column_ranges(classes: Sequence[ClassSummary]) -> Array:
@@ -43,6 +40,8 @@ def column_ranges(classes: Sequence[ClassSummary]) -> Array:
     """
     low, high = np.array([each.low for each in classes]), np.array([each.high for each in classes])
     within, whole = (high - low).max(axis=0), high.max(axis=0) - low.min(axis=0)
+    if (largest := np.max([-low, high])) > 1e140:
+        raise ValueError(f"X holds a value of size {largest:g}, too large to square and add up")
     size = high.max(axis=0)  # a range is about four standard deviations
     return np.select([varies(within / 4, size), varies(whole / 4, size)], [within, whole], 0)
 
@@ -97,48 +96,41 @@ def _tune(n: Array, gaps: Array, scatter: Array) -> tuple[float, float, float]:
     eigenvalues[eigenvalues < 1e-14 * d * eigenvalues[:, -1:]] = 0  # rounding error
     gaps = np.where(n[..., None] > 0, gaps @ axes, 0)
 
-    def log_evidence(c: Real, kappa: Real, t_df: Real) -> Real:
-        """The normal-inverse-Wishart evidence, less a constant, summed over the groups."""
-        df = t_df + d - 1
-        # The new scale is c I + S + Σₖ κ nₖ/(κ + nₖ) gapₖ gapₖᵀ. Use |I + AᵀA| = |I + AAᵀ|.
-        A = gaps * np.sqrt((kappa * n / (kappa + n))[..., None] / (c + eigenvalues[:, None]))
-        gram = A @ A.mT if m < d else A.mT @ A
-        identity = np.eye(min(m, d)) * (1 + 1e-14 * gram)  # or a huge gram would round I away
-        sign, size = np.linalg.slogdet(identity + gram)
-        log_growth = np.log(1 + eigenvalues / c).sum(axis=1) + size + np.log(sign)
-        return (
-            d / 2 * np.log(kappa / (kappa + n)).sum()
-            + (loggamma((df + rows - j) / 2) - loggamma((df - j) / 2)).sum()
-            - ((df + rows[:, 0]) * log_growth + rows[:, 0] * d * np.log(c)).sum() / 2
-        )
+    def log_evidence(c: float, kappa: float, t_df: float) -> tuple[float, Array]:
+        """The groups' normal-inverse-Wishart evidence, less a constant, and its three slopes."""
+        df, kept = t_df + d - 1, kappa / (kappa + n)
+        # The new scale is c I + S + Σₖ κ nₖ/(κ + nₖ) gapₖ gapₖᵀ. Its determinant is cᵈ times
+        # Π (1 + eigenvalue/c) · Π (1 + s²), where s runs over the singular values of A.
+        A = gaps * np.sqrt((n * kept)[..., None] / (c + eigenvalues[:, None]))
+        U, s, V = np.linalg.svd(A, full_matrices=False)
+        log_growth = np.log1p(eigenvalues / c).sum(axis=1) + np.log1p(s**2).sum(axis=1)
+        after, before, power = (df + rows - j) / 2, (df - j) / 2, (df + rows[:, 0]) / 2
+        height = d / 2 * (np.log(kept).sum() - n.sum() * np.log(c)) - power @ log_growth
+        height += (gammaln(after) - gammaln(before)).sum()
+        # The slopes of log Π (1 + s²) in the log of each row's, and each column's, squared scale.
+        shares = (s**2 / (1 + s**2))[:, None]
+        by_row, by_column = np.vecdot(U**2, shares), np.vecdot(V.mT**2, shares)
+        shrinking = ((eigenvalues / c + by_column) / (c + eigenvalues)).sum(axis=1)
+        by_c = power @ shrinking - d / 2 * n.sum() / c
+        by_kappa = np.sum(n / (kappa + n) * (d / 2 - power[:, None] * by_row)) / kappa
+        by_df = ((digamma(after) - digamma(before)).sum() - log_growth.sum()) / 2
+        return height, np.array([by_c, by_kappa, by_df])
 
-    # Collinear columns make the evidence grow for ever as c → 0, so c has a floor. Too few rows
-    # leave it flat, so each logarithm has a very wide normal prior, centred on a guess.
+    # Collinear columns make the evidence grow for ever as c → 0, so c has a floor, high enough
+    # that neither S nor κ gap gapᵀ rounds it away. Too few rows leave the evidence flat, so each
+    # logarithm has a very wide normal prior, centred on a guess.
     floor = np.array([1e-7 * eigenvalues.max() + 1e-12, 0, 0])
-    guess = np.array([1, 1 / (1 + np.mean(gaps[n > 0] ** 2)), d])
+    guess = np.diag([1, 1 / (1 + np.mean(gaps[n > 0] ** 2)), d])
+    guess[0, 1] = 1e-13 * guess[1, 1] * np.sum(gaps**2, axis=(1, 2)).max()
 
-    def cost(steps: Array) -> Real:
-        values = [v if v.imag else v.real for v in floor + guess * np.exp(steps)]  # real is quicker
-        return (steps @ steps / 200 - log_evidence(*values)) / (n.sum() + 1)
+    def cost(steps: Array) -> tuple[float, Array]:
+        height, slopes = log_evidence(*floor + guess @ np.exp(steps))
+        slopes, total = slopes @ guess * np.exp(steps), n.sum() + 1
+        return (steps @ steps / 200 - height) / total, (steps / 100 - slopes) / total
 
-    c, kappa, t_df = floor + guess * np.exp(_minimize(cost, 3))
+    steps = optimize.minimize(cost, np.zeros(3), jac=True, bounds=[(-25, 20)] * 3, tol=1e-12).x
+    # A minimum is flat, so its height gives half the digits, and rounding in the data could move
+    # it. The root of its slope gives the rest, unless the minimum is on a bound and has none.
+    root = optimize.root(lambda x: cost(x.clip(-30, 30))[1], steps, tol=1e-11).x
+    c, kappa, t_df = floor + guess @ np.exp(root if np.abs(root - steps).max() < 0.1 else steps)
     return c, kappa, t_df
-
-
-def _minimize(cost: Callable[[Any], Real], size: int) -> Array:
-    """Find a minimum near 0 to almost every digit, so that rounding in the data cannot move it."""
-
-    def height_and_slope(x: Array) -> tuple[float, Array]:
-        # f(x + ih) = f(x) + ih f′(x) for a tiny h. No difference is taken, so nothing cancels.
-        values = np.array([cost(x + 1e-20j * axis) for axis in np.eye(size)])
-        return values[0].real, values.imag * 1e20
-
-    def slope(x: Array) -> Array:
-        return height_and_slope(x)[1]
-
-    start, bounds = np.zeros(size), [(-25, 20)] * size
-    x = optimize.minimize(height_and_slope, start, jac=True, bounds=bounds, tol=1e-12).x
-    # A minimum is flat, so its height gives half the digits. The root of its slope gives the rest.
-    with np.errstate(all="ignore"):  # a minimum on a bound has no root near it
-        root = optimize.root(slope, x, tol=1e-11).x
-    return root if np.abs(root - x).max() < 0.1 else x

@@ -6,13 +6,13 @@ Arrays of parameters have a row for each class and a column for each feature.
 """
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from bml._blocks import centred_sums
 from bml._checks import Array, require
 from bml.conjugate import BetaBinomial, DirichletMultinomial, NormalInverseGamma
 from bml.conjugate.summaries import Moments
@@ -40,13 +40,11 @@ class Gaussian:
     df: Array | None  # None for a normal
 
     @staticmethod
-    @np.errstate(invalid="ignore", over="ignore")
     def summarize(x: Any, weights: Array) -> Moments:
         x = dense(x)
-        if len(x) and np.all(weights == 1):
-            mean, scatter = centred_sums(x, products=False)
-            if np.isfinite(scatter).all():
-                return Moments(np.full(len(mean), len(x)), mean, scatter.clip(0))
+        if np.all(weights == 1):
+            with suppress(ValueError):  # it is quicker to try than to look for missing cells
+                return Moments.of(x, None, x.shape[1:])
         x, missing = split_missing(x)
         return Moments.of(
             x, weights if missing is None else weights[:, None] * ~missing, x.shape[1:]

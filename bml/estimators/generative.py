@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -51,6 +53,20 @@ class Likelihood(ABC):
     @abstractmethod
     def estimate(self, summaries: list[Any], classes: Classes) -> Densities:
         """Update the prior by each class's summary, or raise NoEstimate."""
+
+    def summarize_rows(self, table: Table, weights: Array, rows: NDArray[np.intp]) -> Any:
+        """Return ``summarize(table[rows], weights[rows])``, without copying all the rows."""
+        X, step = table.cells, self.block_rows(table)
+        plain = isinstance(X, np.ndarray) and X.dtype == float and X.flags.c_contiguous
+        unweighted = len(rows) and np.all(weights[rows] == 1)
+        if plain and unweighted and (summary := self.summarize_plain(X, rows)):
+            return summary
+        blocks = np.split(rows, range(step, len(rows), step))
+        return reduce(add, (self.summarize(table[block], weights[block]) for block in blocks))
+
+    def summarize_plain(self, X: Array, rows: Any) -> Any:
+        """Summarise unweighted rows of floats by a quicker way, or return None if there is none."""
+        return None
 
     def block_rows(self, table: Table) -> int:
         """Say how many rows to take at a time."""
@@ -135,12 +151,9 @@ class GenerativeClassifier(Classifier, ABC):
 
         likelihood = self._likelihood(table, classes, old and old.likelihood)
         sums = dict(zip(known, old.summaries, strict=True)) if old else {}
-        step = likelihood.block_rows(table)
         for label in labels:
-            rows = members.get(label, np.arange(0))
-            for block in np.split(rows, range(step, len(rows), step)):
-                more = likelihood.summarize(table[block], weights[block])
-                sums[label] = sums[label] + more if label in sums else more
+            more = likelihood.summarize_rows(table, weights, members.get(label, np.arange(0)))
+            sums[label] = sums[label] + more if label in sums else more
         summaries = [sums[label] for label in labels]
         try:
             densities: Densities | str = likelihood.estimate(summaries, classes)

@@ -10,7 +10,9 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from bml._checks import Array, positive
+from bml.conjugate.summaries import Moments
 from bml.estimators._columns import Columns, Sums
+from bml.estimators._speed import count_zeros, gather
 from bml.estimators._tables import Table
 from bml.estimators.features import KINDS
 from bml.estimators.generative import Classes, Densities, GenerativeClassifier, Likelihood
@@ -104,6 +106,15 @@ class Independent(Likelihood):
     def summarize(self, table: Table, weights: Array) -> Sums:
         sums = Sums({k: KINDS[k].summarize(x, weights) for k, x in self.columns.split(table)})
         return Sums(sums | self.columns.count(table, weights))
+
+    def summarize_plain(self, X: Array, rows: Any) -> Sums | None:
+        if self.columns.at.keys() != {"gaussian"} or np.isnan(self.columns.levels[-1]).any():
+            return None
+        guessed, levels = len(self.columns.undecided), np.zeros(self.columns.levels.shape)
+        moments, zeros = gather(X, rows, Moments, lambda x: count_zeros(x if guessed else x[:0]))
+        return moments and Sums(
+            gaussian=moments, levels=levels, zeros=sum(zeros)[self.columns.undecided]
+        )
 
     def estimate(self, summaries: list[Sums], classes: Classes) -> "Product":
         columns, by_kind = self.columns.settle(summaries)

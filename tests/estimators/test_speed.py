@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
-from bml._blocks import centred_sums
+from bml.conjugate.summaries import Moments, VectorMoments
 from bml.estimators import _speed
 
 pytestmark = pytest.mark.parametrize("n", [1, 17, 9000])
@@ -19,20 +19,28 @@ def test_rows_and_their_order(n):
     X, some = rows(n).round() % 3, slice(n // 3, n + 5)
     assert_array_equal(_speed.take_rows(sparse.csr_array(X), some).toarray(), X[some])
     assert_array_equal(_speed.argmax_rows(X), X.argmax(axis=1))
-    members = _speed.rows_by_class(y := X[:, 0])
-    assert list(members) == list(np.unique(y))
-    for label, at in members.items():
-        assert_array_equal(at, np.flatnonzero(y == label))
+    for y in (X[:, 0], X[:, 0].astype(int) * 127 + 1, np.arange(n, dtype=np.uint64) % 257):
+        members = _speed.rows_by_class(y)
+        assert list(members) == list(np.unique(y))
+        for label, at in members.items():
+            assert_array_equal(at, np.flatnonzero(y == label))
     blocks = [block for _, block in _speed.design_blocks(sparse.csr_array(X), X[0])]
     assert_array_equal(np.vstack(blocks), np.c_[np.ones(n), X - X[0]])
 
 
 def test_column_summaries(n):
-    X = rows(n)
-    Z = X - X.mean(axis=0)
-    assert_array_equal(_speed.extremes(X), [X.min(axis=0), X.max(axis=0)])
-    assert_allclose(centred_sums(X, False), [X.mean(axis=0), np.sum(Z**2, axis=0)])
-    assert_allclose(centred_sums(X, True)[1], Z.T @ Z)
+    X, chosen = rows(2 * n).round() - 100, np.arange(n) * 2
+    X[0] = 1e7
+    Z = X[chosen] - X[chosen].mean(axis=0)
+    moments, ends = _speed.gather(X, chosen, VectorMoments, _speed.outer_rows)
+    assert_allclose(moments.scatter, Z.T @ Z, rtol=1e-13)
+    for extreme in (np.min, np.max):
+        assert_array_equal(extreme(np.vstack(ends), axis=0), extreme(X[chosen], axis=0))
+    moments, zeros = _speed.gather(X, chosen, Moments, _speed.count_zeros)
+    assert_allclose([moments.mean, moments.scatter], [X[chosen].mean(0), np.sum(Z**2, axis=0)])
+    assert_array_equal([moments.n, sum(zeros)], [[n] * 5, np.sum(X[chosen] == 0, axis=0)])
+    X[chosen[-1], 2] = np.nan
+    assert _speed.gather(X, chosen, Moments, len)[0] is None
 
 
 def test_levels(n):
@@ -53,10 +61,12 @@ def test_independent_densities(n, df):
         assert_allclose(_speed.log_independent(x, centre, scale, df), expected, rtol=1e-6)
 
 
-def test_squared_distances(n):
-    X, centres, W = rows(n), rows(2), np.tril(rows(10).reshape(2, 5, 5))
+@pytest.mark.parametrize("apart", [0, 1e12])
+def test_squared_distances(n, apart):
+    X, centres = rows(8 * n).reshape(n, 40), rows(16).reshape(2, 40) + [[0], [apart]]
+    W = np.tril(rows(640).reshape(2, 40, 40) - 100)
     expected = np.sum(np.einsum("cij,ncj->nci", W, X[:, None] - centres) ** 2, axis=2)
-    assert_allclose(_speed.squared_distances(X, centres, W), expected)
+    assert_allclose(_speed.squared_distances(X, centres, W), expected, rtol=1e-10)
 
 
 def test_zero_chances_in_a_product(n):
