@@ -45,7 +45,7 @@ def rows_by_class(y: NDArray[Any]) -> dict[Any, NDArray[np.intp]]:
 def argmax_rows(x: Array) -> NDArray[np.intp]:
     """Return ``x.argmax(axis=1)``, which NumPy would find one short row at a time."""
     countdown = np.arange(x.shape[1], 0, -1, dtype=np.min_scalar_type(x.shape[1]))
-    return x.shape[1] - ((x == x.max(axis=1, keepdims=True)) * countdown).max(axis=1)
+    return x.shape[1] - ((x == x.max(axis=1, keepdims=True)) * countdown).max(axis=1).astype(int)
 
 
 def design(X: Any, origin: Array, intercept: bool = True) -> Array:

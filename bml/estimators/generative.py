@@ -185,6 +185,7 @@ class GenerativeClassifier(Classifier, ABC):
         with np.errstate(divide="ignore"):
             log_prior = np.log(fit.class_prior_)
         like, step = finish(log_prior[None]), fit.likelihood.block_rows(table)
+        step = min(step, max(8 * BLOCK_CELLS // len(log_prior), 32))  # there may be many classes
         result = np.empty((len(table), *like.shape[1:]), like.dtype)
         for start in range(0, len(table), step):
             rows = slice(start, start + step)

@@ -113,7 +113,7 @@ class Independent(Likelihood):
         guessed, levels = len(self.columns.undecided), np.zeros(self.columns.levels.shape)
         moments, zeros = gather(X, rows, Moments, lambda x: count_zeros(x if guessed else x[:0]))
         return moments and Sums(
-            gaussian=moments, levels=levels, zeros=sum(zeros)[self.columns.undecided]
+            gaussian=moments, levels=levels, zeros=np.sum(zeros, 0)[self.columns.undecided]
         )
 
     def estimate(self, summaries: list[Sums], classes: Classes) -> "Product":
@@ -126,7 +126,8 @@ class Independent(Likelihood):
 
     def block_rows(self, table: Table) -> int:
         if sparse.issparse(table.cells) and self.columns.at.keys() <= {"bernoulli", "multinomial"}:
-            return max(16_384, len(table.names) // 4)  # X stays sparse, but summaries are wide
+            rows = 16_384 if "bernoulli" in self.columns.at else 131_072  # X stays sparse
+            return max(rows, len(table.names) // 4)  # summaries are wide
         rows = 2 * super().block_rows(table)  # a row costs so little that a block's upkeep shows
         return max(rows, 1024 if isinstance(table.cells, list) else 32)
 
