@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import sparse
 from bml._checks import Array
 from bml.conjugate.summaries import Moments
 from bml.estimators._base import FEWEST_ROWS, varies
-from bml.estimators._speed import dense, more_levels, split_missing
+from bml.estimators._speed import count_equal, dense, more_levels, split_missing
 from bml.estimators._tables import Table, types_of
 from bml.estimators.features import KINDS, require_same_types
 
@@ -35,7 +36,8 @@ class Columns:
     A normal fits a column that hardly ever leaves one value so badly that it drowns the others.
     Only all the rows can show which those are. So `undecided` columns are summarised as Gaussian
     and also counted, and `settle` picks a kind from the sums, however the rows were split.
-    An amount that is mostly 0 gets two kinds: Bernoulli for whether it is, and Gaussian if not.
+    An amount that mostly has its `usual` value gets two kinds: Bernoulli for whether it differs,
+    and Gaussian if it does.
     """
 
     names: Sequence[Any]
@@ -43,6 +45,7 @@ class Columns:
     at: dict[str, NDArray[np.intp]]  # kind → positions
     undecided: NDArray[np.intp]
     levels: Array  # (MOST_LEVELS + 1, undecided): their values, padded with NaN
+    usual: Array  # (columns,): the value that fills much of the first batch, or else 0
     declared: dict[Any, list[Any]] = field(default_factory=dict)  # categories that dtypes list
     types: dict[Any, set[str]] = field(default_factory=dict)  # of each categorical column's values
     amounts: Any = ()  # the positions that have two kinds
@@ -57,7 +60,10 @@ class Columns:
             kinds[auto] = [guess_kind(table, j) for j in auto.tolist()]
         undecided = auto[kinds[auto] == "gaussian"]
         levels = np.full((MOST_LEVELS + 1, len(undecided)), np.nan)
-        return cls(table.names, copy(features), positions(kinds), undecided, levels)
+        usual, some = np.zeros(len(kinds)), np.arange(0, len(table), len(table) // 256 + 1)
+        if len(undecided):
+            usual[undecided] = usual_values(dense(table[some].numbers(undecided)))
+        return cls(table.names, copy(features), positions(kinds), undecided, levels, usual)
 
     def after(self, table: Table, features: Any) -> Self:
         """Take note of the values in a batch."""
@@ -106,72 +112,80 @@ class Columns:
                 x = table.numbers(at)
             if len(self.amounts) and kind in ("gaussian", "bernoulli"):
                 x, places = dense(x).copy(), at.searchsorted(self.amounts)
-                cells = x[:, places]
-                sizes = np.where(cells == 0, np.nan, cells)
-                x[:, places] = sizes if kind == "gaussian" else np.sign(np.abs(cells))
+                cells, usual = x[:, places], self.usual[self.amounts]
+                sizes = np.where(cells == usual, np.nan, cells)
+                x[:, places] = sizes if kind == "gaussian" else np.sign(np.abs(cells - usual))
             yield kind, x
 
     def count(self, table: Table, weights: Array) -> Sums:
-        """Count the zeros of the undecided columns, and each value of those that have few."""
+        """Count the undecided columns' usual values, and each value of those that have few."""
         counts, few = np.zeros(self.levels.shape), np.isnan(self.levels[-1])
         x = dense(table.numbers(self.undecided)) if len(few) else np.empty((len(table), 0))
         cells, levels = x[:, few], self.levels[:, few]
         for k in np.flatnonzero(~np.isnan(levels).all(axis=1)):
             counts[k, few] = weights @ (cells == levels[k])
-        zero = x == 0
-        return Sums(levels=counts, zeros=weights @ zero if zero.any() else np.zeros(len(few)))
+        return Sums(levels=counts, usual=count_equal(x, self.usual[self.undecided], weights))
 
-    def settle(self, summaries: list[Sums]) -> tuple[Self, dict[str, list[Any]]]:
-        """Give the undecided columns their kinds. Return those, and each kind's summaries."""
-        order = self.levels.argsort(axis=0)
-        levels = np.take_along_axis(self.levels, order, 0)
-        counts = np.array([np.take_along_axis(s["levels"], order, 0) for s in summaries])
-        total, size = counts.sum(axis=0), np.sum(~np.isnan(levels), axis=0)
-        rows, gap = total.sum(axis=0), np.fmax.reduce(levels) - levels[0]
-        few = (size <= MOST_LEVELS) & (rows >= FEWEST_ROWS) & varies(gap / 2, levels[0])
-        two = (size == 2) & (few | (levels[0] == 0) & (levels[1] == 1))
-        lumpy = few & ~two & (2 * total.max(axis=0) > rows)
-
-        by_kind = {kind: [s[kind] for s in summaries] for kind in self.at}
+    def settle(self, summaries: list[Sums]) -> tuple[Self, list[Sums]]:
+        """Give the undecided columns their kinds. Return those, and the summaries to match."""
         if not len(self.undecided):
-            return self, by_kind
-        places = self.at["gaussian"].searchsorted(self.undecided)
-        filled = sum(m.n[places] for m in by_kind["gaussian"])
-        spiked = (size > MOST_LEVELS) & (2 * sum(s["zeros"] for s in summaries) > filled)
+            return self, summaries
+        total = reduce(add, summaries)
+        size, low = np.sum(~np.isnan(self.levels), axis=0), np.fmin.reduce(self.levels)
+        rows, high = total["levels"].sum(axis=0), np.fmax.reduce(self.levels)
+        few = (size <= MOST_LEVELS) & (rows >= FEWEST_ROWS) & varies((high - low) / 2, low)
+        two = (size == 2) & (few | (low == 0) & (high == 1))
+        lumpy = few & ~two & (2 * total["levels"].max(axis=0) > rows)
+        filled = total["gaussian"].n[self.at["gaussian"].searchsorted(self.undecided)]
+        spiked = (size > MOST_LEVELS) & (2 * total["usual"] > filled)
         if not (two | lumpy | spiked).any():
-            return self, by_kind
+            return self, summaries
+
         kinds = np.empty(len(self.names), "U11")
-        for kind, at in self.at.items():
-            kinds[at] = kind
+        for kind, places in self.at.items():
+            kinds[places] = kind
         kinds[self.undecided[two]], kinds[self.undecided[lumpy]] = "bernoulli", "categorical"
-        settled, amounts = positions(kinds), self.undecided[spiked]
+        at, amounts = positions(kinds), self.undecided[spiked]
         if len(flags := np.union1d(amounts, np.flatnonzero(kinds == "bernoulli"))):
-            settled["bernoulli"] = flags
-        kept = kinds[self.at["gaussian"]] == "gaussian"
-        by_kind |= {"gaussian": [], "bernoulli": [], "categorical": []}
-        for sums, seen in zip(summaries, counts, strict=True):
-            zeros, flips = np.zeros(len(kinds)), np.zeros((2, len(kinds)))
-            zeros[amounts] = sums["zeros"][spiked]
-            m = without_zeros(sums["gaussian"], zeros[self.at["gaussian"]])
-            flips[:, self.at["gaussian"]] = zeros[self.at["gaussian"]], m.n
-            flips[:, self.at.get("bernoulli", [])] = sums.get("bernoulli", 0)
-            flips[:, self.undecided[two]] = seen[:2, two]
-            tally: Any = Counter(sums.get("categorical"))
-            for k, j in np.argwhere((seen > 0) & lumpy):
-                tally[self.names[self.undecided[j]], levels[k, j].item()] = seen[k, j]
-            by_kind["gaussian"].append(Moments(m.n[kept], m.mean[kept], m.scatter[kept]))
-            by_kind["bernoulli"].append(flips[:, flags])
-            by_kind["categorical"].append(tally)
-        return replace(self, at=settled, levels=levels, amounts=amounts), by_kind
+            at["bernoulli"] = flags
+        settled = replace(self, at=at, levels=np.sort(self.levels, axis=0), amounts=amounts)
+        return settled, [self._recount(sums, at, two, lumpy, spiked) for sums in summaries]
+
+    def _recount(self, sums: Sums, at: dict[str, Any], two: Any, lumpy: Any, spiked: Any) -> Sums:
+        """Return what one class's summary would be, had the kinds `at` been known all along."""
+        gaussian, seen = self.at["gaussian"], sums["levels"]
+        usual, flips = np.zeros(len(self.names)), np.zeros((2, len(self.names)))
+        usual[self.undecided[spiked]] = sums["usual"][spiked]
+        m = without(sums["gaussian"], usual[gaussian], self.usual[gaussian])
+        kept = np.isin(gaussian, at.get("gaussian", []))
+        flips[:, gaussian] = usual[gaussian], m.n
+        flips[:, self.at.get("bernoulli", [])] = sums.get("bernoulli", 0)
+        rising = self.levels[:2, two].argsort(axis=0)
+        flips[:, self.undecided[two]] = np.take_along_axis(seen[:2, two], rising, axis=0)
+        tally: Any = Counter(sums.get("categorical"))
+        for k, j in np.argwhere((seen > 0) & lumpy):
+            tally[self.names[self.undecided[j]], self.levels[k, j].item()] = seen[k, j]
+        moments, flips = (
+            Moments(m.n[kept], m.mean[kept], m.scatter[kept]),
+            flips[:, at.get("bernoulli", [])],
+        )
+        return Sums(sums, gaussian=moments, bernoulli=flips, categorical=tally)
 
 
-def without_zeros(moments: Moments, zeros: Array) -> Moments:
-    """Undo the merging of so many zeros into each column's moments."""
-    n = (moments.n - zeros) * (zeros < (1 - 1e-12) * moments.n)
-    growth = moments.n / np.where(n > 0, n, np.inf)
-    scatter = moments.scatter - zeros * growth * moments.mean**2
+def usual_values(x: Array) -> Array:
+    """Return each column's middle value if it fills a third of the cells, or else 0."""
+    filled = np.sum(~np.isnan(x), axis=0)
+    middle = np.take_along_axis(np.sort(x, axis=0), filled[None] // 2, axis=0)[0]
+    return np.where(3 * np.sum(x == middle, axis=0) > np.maximum(filled, FEWEST_ROWS), middle, 0)
+
+
+def without(moments: Moments, counts: Array, values: Array) -> Moments:
+    """Undo the merging of so many copies of a value into each column's moments."""
+    n = (moments.n - counts) * (counts < (1 - 1e-12) * moments.n)
+    growth, gap = moments.n / np.where(n > 0, n, np.inf), moments.mean - values
+    scatter = moments.scatter - counts * growth * gap**2
     real = (n > 0) & (scatter > 1e-14 * moments.scatter)  # less is rounding error
-    return Moments(n, moments.mean * growth, scatter * real)
+    return Moments(n, np.where(counts > 0, values + gap * growth, moments.mean), scatter * real)
 
 
 def positions(kinds: NDArray[np.str_]) -> dict[str, NDArray[np.intp]]:

@@ -89,9 +89,11 @@ def gather(X: Any, rows: Any, kind: Any, look: Callable[[Array], Any]) -> tuple[
     return moments if np.isfinite(moments.scatter).all() else None, seen
 
 
-def count_zeros(x: Array) -> Array:
-    """Return ``np.sum(x == 0, axis=0)``."""
-    return zero.sum(axis=0) if (zero := x == 0).any() else np.zeros(x.shape[1])
+def count_equal(x: Array, row: Array, weights: Array | None = None) -> Array:
+    """Return ``weights @ (x == row)``. The weights are 1 unless given."""
+    if not (equal := x == (row if row.any() else 0)).any():
+        return np.zeros(len(row))
+    return (np.ones(len(x)) if weights is None else weights) @ equal
 
 
 def more_levels(known: Array, read: Callable[[slice], Any], n: int) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from bml._checks import Array, positive
 from bml.conjugate.summaries import Moments
 from bml.estimators._columns import Columns, Sums
-from bml.estimators._speed import count_zeros, gather
+from bml.estimators._speed import count_equal, gather
 from bml.estimators._tables import Table
 from bml.estimators.features import KINDS
 from bml.estimators.generative import Classes, Densities, GenerativeClassifier, Likelihood
@@ -33,7 +33,8 @@ class NaiveBayes(GenerativeClassifier):
         or tf-idf multinomial. Other numbers are Gaussian, but a column of two values is Bernoulli,
         and one of up to eight is categorical if most rows share a value. In those two, a new
         number counts as the nearest known one. An amount with more values, but mostly 0, has two
-        kinds: Bernoulli for being other than 0, and Gaussian for its size when it is.
+        kinds: Bernoulli for being other than 0, and Gaussian for its size when it is. Another
+        value, such as 0 after scaling, takes the place of 0 if it fills much of the first batch.
     inference : {"bayes", "mle"}
         Predict from the posterior, or from the maximum likelihood estimate. A Gaussian feature's
         posterior predictive is a Student t, and its prior is set from the data, in their units.
@@ -108,18 +109,18 @@ class Independent(Likelihood):
         return Sums(sums | self.columns.count(table, weights))
 
     def summarize_plain(self, X: Array, rows: Any) -> Sums | None:
-        if self.columns.at.keys() != {"gaussian"} or np.isnan(self.columns.levels[-1]).any():
+        columns, at = self.columns, self.columns.undecided
+        if columns.at.keys() != {"gaussian"} or np.isnan(columns.levels[-1]).any():
             return None
-        guessed, levels = len(self.columns.undecided), np.zeros(self.columns.levels.shape)
-        moments, zeros = gather(X, rows, Moments, lambda x: count_zeros(x if guessed else x[:0]))
-        return moments and Sums(
-            gaussian=moments, levels=levels, zeros=np.sum(zeros, 0)[self.columns.undecided]
-        )
+        look = partial(count_equal, row=columns.usual) if len(at) else lambda _: columns.usual
+        moments, seen = gather(X, rows, Moments, look)
+        levels, usual = np.zeros(columns.levels.shape), np.sum(seen, axis=0)[at]
+        return moments and Sums(gaussian=moments, levels=levels, usual=usual)
 
     def estimate(self, summaries: list[Sums], classes: Classes) -> "Product":
-        columns, by_kind = self.columns.settle(summaries)
+        columns, sums = self.columns.settle(summaries)
         factors = {
-            kind: KINDS[kind].estimate(by_kind[kind], names, classes, columns.declared)
+            kind: KINDS[kind].estimate([s[kind] for s in sums], names, classes, columns.declared)
             for kind, names in columns.names_by_kind.items()
         }
         return Product(columns, factors, classes.labels)

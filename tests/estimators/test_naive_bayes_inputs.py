@@ -334,3 +334,16 @@ def test_an_amount_that_is_mostly_zero_is_a_flag_and_a_size(container):
     assert_allclose(model.predict_proba(container(X)), expected, atol=1e-9)
     assert model.score(X[1000:], y[1000:]) > 0.9
     assert model.columns_ == {"gaussian": list(range(101)), "bernoulli": list(range(1, 102))}
+
+
+@pytest.mark.parametrize("share", [0.03, 0.3])
+def test_scaling_an_amount_that_is_mostly_zero_changes_nothing(share):
+    rng, signal, y = one_signal()
+    X = np.c_[signal, (rng.random((len(y), 100)) < share) * rng.lognormal(size=(len(y), 100))]
+    X[::9, 3] = np.nan
+    scaled, model = (X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0), NaiveBayes()
+    for rows in np.split(np.arange(1000), [200, 201]):
+        model.partial_fit(scaled[rows], y[rows])
+    plain = NaiveBayes().fit(X[:1000], y[:1000])
+    assert model.columns_ == plain.columns_
+    assert_allclose(model.predict_proba(scaled), plain.predict_proba(X), atol=1e-8)

@@ -36,9 +36,13 @@ def test_column_summaries(n):
     assert_allclose(moments.scatter, Z.T @ Z, rtol=1e-13)
     for extreme in (np.min, np.max):
         assert_array_equal(extreme(np.vstack(ends), axis=0), extreme(X[chosen], axis=0))
-    moments, zeros = _speed.gather(X, chosen, Moments, _speed.count_zeros)
+    moments, equal = _speed.gather(
+        X, chosen, Moments, lambda x: _speed.count_equal(x, X[2 % len(X)])
+    )
     assert_allclose([moments.mean, moments.scatter], [X[chosen].mean(0), np.sum(Z**2, axis=0)])
-    assert_array_equal([moments.n, sum(zeros)], [[n] * 5, np.sum(X[chosen] == 0, axis=0)])
+    assert_array_equal(
+        [moments.n, sum(equal)], [[n] * 5, np.sum(X[chosen] == X[2 % len(X)], axis=0)]
+    )
     X[chosen[-1], 2] = np.nan
     assert _speed.gather(X, chosen, Moments, len)[0] is None
 
