@@ -180,6 +180,16 @@ def squared_distances(X: Array, centres: Array, whiteners: Array) -> Array:
     return result.T
 
 
+def checked_product(X: Any, logs: Array, check: Callable[[Any], Any]) -> Array:
+    """Return ``check(X) @ logs``, where all that `check` does to integers is refuse negatives."""
+    if sparse.issparse(X) and X.dtype == np.int64 and logs[:, 0].max() < -1e-3:
+        # Read as unsigned, a negative count is over 9e18. That shows in the sums, saving a pass.
+        unsigned = sparse.csr_array((X.data.view(np.uint64), X.indices, X.indptr), X.shape)
+        if (sums := unsigned @ logs)[:, 0].min(initial=0) > -1e15:
+            return sums
+    return check(X) @ logs
+
+
 def log_table(chances: Array) -> Array:
     """Return the logs of `chances`, ``(..., classes)``, in a form that is safe to multiply by 0.
 

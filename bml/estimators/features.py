@@ -18,6 +18,7 @@ from bml.conjugate import BetaBinomial, DirichletMultinomial, NormalInverseGamma
 from bml.conjugate.summaries import Moments
 from bml.estimators._base import varies
 from bml.estimators._speed import (
+    checked_product,
     dense,
     log_independent,
     log_table,
@@ -152,7 +153,8 @@ class Multinomial:
         return cls(posteriors, log_table(chances.T))
 
     def log_density(self, x: Any) -> Array:
-        return log_total(self.counts(x) @ self.log_chances, len(self.posteriors))  # Σ x log θ
+        sums = checked_product(x, self.log_chances, self.counts)  # Σ x log θ
+        return log_total(sums, len(self.posteriors))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from sklearn.utils.multiclass import unique_labels
 
-from bml._blocks import BLOCK_CELLS
+from bml._blocks import BLOCK_CELLS, row_blocks
 from bml._checks import Array
 from bml.conjugate import DirichletMultinomial
 from bml.estimators._base import Classifier, Fit, NoRows
@@ -188,12 +188,12 @@ class GenerativeClassifier(Classifier, ABC):
         step = min(step, max(8 * BLOCK_CELLS // len(log_prior), 32))  # there may be many classes
         result = np.empty((len(table), *like.shape[1:]), like.dtype)
         for start in range(0, len(table), step):
-            rows = slice(start, start + step)
-            likelihood = fit.densities.log_density(table[rows], relative)
-            joint = np.add(log_prior, likelihood, order="F")  # quickest to reduce over classes
-            if relative and not np.isfinite(joint.min()):
-                self._require_possible(joint, start)
-            result[rows] = finish(joint)
+            likelihood = fit.densities.log_density(table[start : start + step], relative)
+            for rows in row_blocks(len(likelihood), 4 * len(log_prior)):
+                joint = np.add(log_prior, likelihood[rows], order="F")  # quickest to reduce
+                if relative and not np.isfinite(joint.min()):
+                    self._require_possible(joint, start + rows.start)
+                result[start : start + step][rows] = finish(joint)
         return result
 
     def _require_possible(self, joint: Array, first_row: int) -> None:

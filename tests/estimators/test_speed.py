@@ -7,6 +7,7 @@ from scipy import sparse, stats
 
 from bml.conjugate.summaries import Moments, VectorMoments
 from bml.estimators import _speed
+from bml.estimators.features import Multinomial
 
 pytestmark = pytest.mark.parametrize("n", [1, 17, 9000])
 
@@ -77,3 +78,17 @@ def test_zero_chances_in_a_product(n):
     counts, chances = rows(n).round() % 2, np.array([[0.5, 0.2]] * 4 + [[0, 0.2]])
     total = _speed.log_total(counts @ _speed.log_table(chances), 2)
     assert_allclose(np.exp(total), np.prod(chances ** counts[:, :, None], axis=1))
+
+
+@pytest.mark.parametrize("first", [-2, -2e-3, -1e-9, 0])
+def test_a_checked_product_refuses_any_negative_count(n, first):
+    counts, logs = rows(n).astype(np.int64) % 3, -rows(5) / 50
+    logs[0, 0] = first
+    for count in (7, 2**62):
+        counts[-1, 0] = count
+        sums = _speed.checked_product(sparse.csr_array(counts), logs, Multinomial.counts)
+        assert_allclose(sums, counts @ logs)
+    for count in (-1, -(2**63)):
+        counts[-1, 0] = count
+        with pytest.raises(ValueError, match="Negative"):
+            _speed.checked_product(sparse.csr_array(counts), logs, Multinomial.counts)
