@@ -69,7 +69,8 @@ class Elliptical(Labelled, ABC):
 
 def lower_factor(factor: Array) -> Array:
     """Return the Cholesky factor of F Fᵀ without forming it, which would lose half the digits."""
-    root = triangle(factor.T)
+    already = len(factor) == len(factor.T) and not np.triu(factor, 1).any()
+    root = factor.T if already and np.diag(factor).min(initial=1) > 0 else triangle(factor.T)
     if is_singular(root):
         raise ValueError("the result has a singular covariance: some direction has no variance")
     return root.T

@@ -184,7 +184,8 @@ def checked_product(X: Any, logs: Array, check: Callable[[Any], Any]) -> Array:
     """Return ``check(X) @ logs``, where all that `check` does to integers is refuse negatives."""
     if sparse.issparse(X) and X.dtype == np.int64 and logs[:, 0].max() < -1e-3:
         # Read as unsigned, a negative count is over 9e18. That shows in the sums, saving a pass.
-        unsigned = sparse.csr_array((X.data.view(np.uint64), X.indices, X.indptr), X.shape)
+        unsigned = take_rows(X, slice(0, X.shape[0]))
+        unsigned.data = unsigned.data.view(np.uint64)
         if (sums := unsigned @ logs)[:, 0].min(initial=0) > -1e15:
             return sums
     return check(X) @ logs
