@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -130,14 +129,15 @@ class Columns:
         """Give the undecided columns their kinds. Return those, and the summaries to match."""
         if not len(self.undecided):
             return self, summaries
-        total = reduce(add, summaries)
+        seen, usual = (np.sum([s[key] for s in summaries], axis=0) for key in ("levels", "usual"))
         size, low = np.sum(~np.isnan(self.levels), axis=0), np.fmin.reduce(self.levels)
-        rows, high = total["levels"].sum(axis=0), np.fmax.reduce(self.levels)
+        rows, high = seen.sum(axis=0), np.fmax.reduce(self.levels)
         few = (size <= MOST_LEVELS) & (rows >= FEWEST_ROWS) & varies((high - low) / 2, low)
         two = (size == 2) & (few | (low == 0) & (high == 1))
-        lumpy = few & ~two & (2 * total["levels"].max(axis=0) > rows)
-        filled = total["gaussian"].n[self.at["gaussian"].searchsorted(self.undecided)]
-        spiked = (size > MOST_LEVELS) & (2 * total["usual"] > filled)
+        lumpy = few & ~two & (2 * seen.max(axis=0) > rows)
+        places = self.at["gaussian"].searchsorted(self.undecided)
+        filled = sum(s["gaussian"].n[places] for s in summaries)
+        spiked = (size > MOST_LEVELS) & (2 * usual > filled)
         if not (two | lumpy | spiked).any():
             return self, summaries
 
@@ -165,10 +165,8 @@ class Columns:
         tally: Any = Counter(sums.get("categorical"))
         for k, j in np.argwhere((seen > 0) & lumpy):
             tally[self.names[self.undecided[j]], self.levels[k, j].item()] = seen[k, j]
-        moments, flips = (
-            Moments(m.n[kept], m.mean[kept], m.scatter[kept]),
-            flips[:, at.get("bernoulli", [])],
-        )
+        moments = Moments(m.n[kept], m.mean[kept], m.scatter[kept])
+        flips = flips[:, at.get("bernoulli", [])]
         return Sums(sums, gaussian=moments, bernoulli=flips, categorical=tally)
 
 

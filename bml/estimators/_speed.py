@@ -55,12 +55,17 @@ def design(X: Any, origin: Array, intercept: bool = True) -> Array:
     return block
 
 
+def design_rows(X: Any, width: int) -> Iterator[slice]:
+    """Cut the rows into blocks that have room for a `design`, and `width` more numbers a row."""
+    n, d = X.shape
+    return row_blocks(n, 4 * d + width, at_least=16 if width else min(8 * d, 1024))
+
+
 def design_blocks(
     X: Any, origin: Array, intercept: bool = True, width: int = 0
 ) -> Iterator[tuple[slice, Array]]:
-    """Yield slices of rows with their `design`, sized for `width` more numbers a row."""
-    n, d = X.shape
-    for rows in row_blocks(n, 4 * d + width, at_least=16 if width else min(8 * d, 1024)):
+    """Yield each of the `design_rows` with its `design`."""
+    for rows in design_rows(X, width):
         yield rows, design(take_rows(X, rows), origin, intercept)
 
 

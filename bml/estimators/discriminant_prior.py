@@ -89,7 +89,7 @@ def _tune(n: Array, gaps: Array, scatter: Array) -> tuple[float, float, float]:
     With g groups of m classes: `n` is ``(g, m)``, `gaps` from the prior mean ``(g, m, d)``, and
     `scatter` ``(g, d, d)``.
     """
-    _, m, d = gaps.shape
+    d = gaps.shape[2]
     rows, j = n.sum(axis=1, keepdims=True), np.arange(d)
     # On the axes of the scatter S, the matrix c I + S is diagonal whatever c is.
     eigenvalues, axes = np.linalg.eigh(scatter)

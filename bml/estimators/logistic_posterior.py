@@ -16,7 +16,7 @@ from scipy.special import log_softmax
 from bml._blocks import row_blocks
 from bml._checks import Array
 from bml._linalg import log_determinant, whiten
-from bml.estimators._speed import design, take_rows
+from bml.estimators._speed import design, design_rows, take_rows
 
 NARROW = 0.1  # a score with less variance than this sees its log likelihood as almost quadratic
 
@@ -82,8 +82,7 @@ class Model:
     contrasts: Array  # (classes, m)
 
     def blocks(self) -> Iterator[slice]:
-        d = len(self.origin)
-        return row_blocks(len(self.labels), 4 * d + self.contrasts.size, at_least=16)
+        return design_rows(self.X, self.contrasts.size)
 
     def read(self, rows: Any) -> tuple[Array, Any, Array]:
         """Return some rows' design, their labels as rows of 0 and 1, and their counts."""
